@@ -7,6 +7,8 @@ use super::library::{Library, LoadProblem};
 
 pub const VENDORS: &str = "OCL_ICD_VENDORS";
 pub const FILENAMES: &str = "OCL_ICD_FILENAMES";
+/// The name of PoCL's platform.
+pub const POCL: &str = "Portable Computing Language";
 pub const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
 pub const REGISTRY_VENDORS: &str = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors";
 

@@ -198,6 +198,17 @@ fn condas_loader_passing_over_the_systems_drivers() {
 }
 
 #[test]
+fn pocl_devices_naming_what_pocl_lacks() {
+    needs(|| {
+        let mut shell = Shell::new();
+        shell.register(pocl()?).set("POCL_DEVICES", "none");
+        assert!(!shell.check().findings().contains(&"cpu-opencl-runtime-missing"));
+        cure(&mut shell, &["list"], "pocl-devices-unknown", &["POCL_DEVICES=none"]).device(POCL);
+        Some(())
+    });
+}
+
+#[test]
 fn sycl_conf_hiding_pocl() {
     for release in ["oneapi-2024", "oneapi-2025"] {
         needs(|| {

@@ -170,6 +170,13 @@ impl<'a> Facts<'a> {
         }
     }
 
+    /// Whether an OpenCL driver of this name loads, and offers no device.
+    pub fn is_platform_empty(&self, name: &str) -> bool {
+        let listings =
+            self.report.backend(Backend::Opencl).into_iter().flat_map(|it| it.listings());
+        listings.flat_map(|it| &it.platforms).any(|it| it.name == name && it.device_count == 0)
+    }
+
     /// The registrations that the loader reads and gets no platform from, unless the driver is for
     /// hardware that is absent, or serves anyway under another registration.
     pub fn registrations_without_platform(&self) -> impl Iterator<Item = &'a Registration> {

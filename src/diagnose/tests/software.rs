@@ -4,14 +4,15 @@ use super::machines::*;
 use super::{Case, case};
 use crate::catalog::sycl::adaptive_cpp::MASK;
 use crate::catalog::sycl::{ALLOWLIST, SELECTOR};
-use crate::report::Backend::{self, Cuda, Hip, LevelZero, Omp};
+use crate::report::Backend::{self, Cuda, Hip, LevelZero, Omp, Opencl};
 use crate::report::Vendor;
 use crate::report::host::CuredFault;
 use crate::report::library::LoadProblem;
+use crate::report::opencl::POCL;
 use crate::report::sycl::{
     Adapter, Clash, Config, Implementation, Release, SyclDevice, SyclLs, SyclProbe,
 };
-use crate::report::{Fault, FaultKind, Format, Outcome, Probe, Report, Step};
+use crate::report::{Fault, FaultKind, Format, Outcome, Platform, Probe, Report, Step};
 
 fn sycl_ls_prints(report: &mut Report, output: &str) {
     report.sycl.sycl_ls =
@@ -146,6 +147,9 @@ pub const CASES: &[Case] = &[
     case("ze-affinity-mask-ignored", intel,
         |r| r.set("ZE_AFFINITY_MASK", "0,0.1").last_card().device_id = 0x0bd6,
         |r| _ = r.set("ZE_AFFINITY_MASK", "0.1")),
+    case("pocl-devices-unknown", cpu,
+        |r| r.set("POCL_DEVICES", "cpu").state(Opencl).listing.platforms.push(Platform { name: POCL.into(), ..Platform::default() }),
+        |r| r.state(Opencl).listing.platforms.last_mut().unwrap().device_count = 1),
     case("cuda-ptx-jit-disabled", nvidia,
         |r| _ = r.probe(Outcome::Failed, code(Step::Load, 223)).set("CUDA_DISABLE_PTX_JIT", "1"),
         |r| _ = r.probe(Outcome::Failed, code(Step::Load, 221))),

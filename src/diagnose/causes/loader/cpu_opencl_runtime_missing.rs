@@ -1,5 +1,6 @@
 use crate::diagnose::prelude::*;
 use crate::report::FixLine::{self, Command, Text};
+use crate::report::opencl::POCL;
 
 pub static CAUSE: Cause = Cause {
     id: CauseId::new("cpu-opencl-runtime-missing"),
@@ -52,7 +53,10 @@ fn check(facts: &Facts) -> Option<Observation> {
         } else {
             Severity::Note
         },
-        "there is no CPU device, because no OpenCL CPU runtime is installed",
+        match facts.is_platform_empty(POCL) {
+            true => "there is no CPU device: PoCL is installed, and offers none",
+            false => "there is no CPU device, because no OpenCL CPU runtime is installed",
+        },
     )
     .seen(looked)
     .explains(Topic::NoCpuDevice)

@@ -1,4 +1,5 @@
 use crate::diagnose::prelude::*;
+use crate::report::opencl::POCL;
 
 pub static CAUSE: Cause = Cause {
     id: CauseId::new("kernel-cache-unusable"),
@@ -13,18 +14,13 @@ pub static CAUSE: Cause = Cause {
     check: Check::Once(check),
 };
 
-const POCL: &str = "Portable Computing Language";
-
 fn check(facts: &Facts) -> Option<Observation> {
     let cache = facts.host.kernel_cache.as_ref()?;
-    let mut platforms =
-        facts.report.backend(Backend::Opencl)?.listings().flat_map(|listing| &listing.platforms);
-    let is_empty = platforms.any(|platform| platform.name == POCL && platform.device_count == 0);
     let is_broken = |device: &&Device| {
         device.platform == POCL && device.driver_probes().any(|probe| probe.outcome.is_broken())
     };
     let broken: Vec<&Device> = facts.report.devices.iter().filter(is_broken).collect();
-    let observation = match (is_empty, broken.is_empty()) {
+    let observation = match (facts.is_platform_empty(POCL), broken.is_empty()) {
         (true, _) => {
             Observation::warning("PoCL shows no device, because it cannot use its cache directory")
                 .explains(Topic::NoCpuDevice)
