@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::inspect::{Devices, summary_of};
 use super::site::Site;
 use super::{Error, Tell, check, logs, saved};
+use crate::catalog::python::frameworks;
 use crate::diagnose::{self, Machines, Policy, Question};
 use crate::observe::node::{Request, RuntimeUser};
 use crate::observe::python::{Depth, Environment, Installed, locate};
@@ -82,9 +83,8 @@ impl Facts {
     /// Those of the files, for the frameworks that a failed command's output names.
     pub fn of_command(command: &[OsString], output: &[u8], timeout: Duration) -> Self {
         let output = String::from_utf8_lossy(output);
-        let script = command.iter().map(Path::new).find(|it| it.extension() == Some("py".as_ref()));
         let interpreter = locate::of_command(command, &output);
-        let read = interpreter.and_then(|it| Self::read(&it, script, timeout).ok());
+        let read = interpreter.and_then(|it| Self::read(&it, script_of(command), timeout).ok());
         let (mut facts, output) = (read.unwrap_or_default(), output.to_lowercase());
         facts.frameworks.retain(|framework| output.contains(&framework.name));
         facts
@@ -111,6 +111,17 @@ impl Facts {
             None => report,
         }
     }
+}
+
+fn script_of(command: &[OsString]) -> Option<&Path> {
+    command.iter().map(Path::new).find(|it| it.extension() == Some("py".as_ref()))
+}
+
+/// A file such as `jax.py` beside the script gives errors that seem to have nothing to do with devices.
+pub fn may_hide_a_framework(command: &[OsString]) -> bool {
+    script_of(command).and_then(locate::script_directory).is_some_and(|directory| {
+        frameworks().iter().any(|it| directory.join(it.name).with_extension("py").is_file())
+    })
 }
 
 /// The first of these paths that is an environment, an interpreter or a script. Nothing is run.

@@ -117,7 +117,10 @@ fn diagnose(
     let is_settled = |report: &Report| {
         report.errors().next().is_some_and(|first| first.confidence == Confidence::Confirmed)
     };
-    let is_unrelated = best.status == Status::Ok && !names_an_api && program.is_none();
+    let is_unrelated = best.status == Status::Ok
+        && !names_an_api
+        && program.is_none()
+        && !python::may_hide_a_framework(command);
     let has_fallen_back =
         may_have_lost_a_gpu(&known) && !known.recording.iter().any(Recording::has_failed);
     if (is_unrelated && !has_fallen_back) || (known.recording.is_some() && is_settled(&best)) {

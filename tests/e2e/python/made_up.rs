@@ -255,6 +255,9 @@ fn a_file_with_a_frameworks_name_is_found_beside_the_script_and_on_the_path() {
         );
         let (id, words) = ("framework-installed-twice", ["a file named cupy.py"]);
         venv.shell.report(&["python", "project/train.py"]).assert_first(id, &words);
+        venv.shell.write("project/fit.py", "import cupy\ncupy.ones(4)\n");
+        let failed = venv.shell.run(&["run", "--", "env/bin/python", "project/fit.py"]);
+        assert!(failed.stderr.contains(words[0]), "{}", failed.stderr);
         venv.shell.set("PYTHONPATH", stray.parent()?);
         let report = venv.report(&[]);
         report.assert_first(id, &words);
