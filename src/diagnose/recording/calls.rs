@@ -2,6 +2,7 @@
 
 use super::{Culprit, Recorded, last_kernel, refused_allocation};
 use crate::catalog::targets::Arch;
+use crate::diagnose::verdict::nvidia;
 use crate::report::recording::RecordedDevice;
 use crate::report::{Backend, Report, Step};
 use crate::text::{bytes, count, join, shortened, some_of};
@@ -16,7 +17,7 @@ struct Case<'a> {
 pub fn cause(report: &Report, culprit: Culprit) -> Option<Recorded> {
     let device = culprit.call.device.and_then(|at| culprit.recording.devices.get(at));
     let case = Case { culprit, device };
-    let by_step = || match culprit.call.fault.step {
+    let by_step = || match culprit.step() {
         _ if culprit.finds_no_device() => case.mask(report).or_else(|| case.no_gpu()),
         Step::Query | Step::Context => case.ordinal(),
         Step::Load | Step::Build => case.build(),
@@ -26,7 +27,7 @@ pub fn cause(report: &Report, culprit: Culprit) -> Option<Recorded> {
         _ => None,
     };
     // These two come to light at whichever call is next.
-    case.kernel_fault().or_else(|| case.architecture()).or_else(by_step)
+    case.kernel_fault().or_else(|| case.architecture(report)).or_else(by_step)
 }
 
 impl Case<'_> {
@@ -102,7 +103,7 @@ impl Case<'_> {
         Some(format!("the image {described}{}", arch.unwrap_or_default()))
     }
 
-    fn architecture(&self) -> Option<Recorded> {
+    fn architecture(&self, report: &Report) -> Option<Recorded> {
         let call = self.culprit.call;
         let id = match call.backend {
             _ if !call.code_ends_in(&["NOBINARYFORGPU"]) => return None,
@@ -113,17 +114,21 @@ impl Case<'_> {
         };
         let arch = self.device.and_then(|it| it.arch.as_deref());
         let processor = arch.and_then(|arch| arch.split(':').next());
+        let details = self.culprit.launch().into_iter().chain(self.image());
         if call.arguments.images.iter().any(|image| image.split([' ', ':']).nth(1) == processor) {
-            return None;
+            let what = format!(
+                "has code for {}, but CUDA_FORCE_PTX_JIT=1 allows only PTX, and none fits",
+                processor?
+            );
+            let found = Recorded { fix: nvidia::allow_cubins(), ..self.found(id, what, details) };
+            return (call.backend == Backend::Cuda && nvidia::forces_ptx(&report.host))
+                .then_some(found);
         }
         let ways = arch.and_then(Arch::parse).map(|it| {
             join(it.vendor_flag().into_iter().chain(it.cmake_setting()), ", or in CMake ")
         });
-        let found = self.found(
-            id,
-            format!("has no code for {}", processor.unwrap_or("this GPU")),
-            self.image(),
-        );
+        let found =
+            self.found(id, format!("has no code for {}", processor.unwrap_or("this GPU")), details);
         Some(found.advise(
             ways.map(|ways| format!("install a build for this GPU, or rebuild with {ways}")),
         ))

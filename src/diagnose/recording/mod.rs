@@ -89,6 +89,22 @@ impl<'a> Culprit<'a> {
         self.call.has_waited_since && self.fallout.is_none()
     }
 
+    /// CUDA loads an image only when a kernel of it is first asked for, so that call stands for the load.
+    fn step(&self) -> Step {
+        const OF_IMAGE: [&str; 6] = [
+            "NOBINARYFORGPU",
+            "INVALIDIMAGE",
+            "INVALIDPTX",
+            "PTXVERSION",
+            "COMPILERNOTFOUND",
+            "COMPILATIONDISABLED",
+        ];
+        match self.call.fault.step {
+            Step::FindKernel if self.call.code_ends_in(&OF_IMAGE) => Step::Load,
+            step => step,
+        }
+    }
+
     fn has_led_to_crash(&self) -> bool {
         self.recording.has_crashed() && !self.call.has_waited_since
     }
@@ -102,7 +118,7 @@ impl<'a> Culprit<'a> {
 
     fn is_routine(&self, is_last: bool) -> bool {
         let (call, recording) = (self.call, self.recording);
-        match call.fault.step {
+        match self.step() {
             // Destructors call into a driver that has shut down.
             _ if call.code_ends_in(&["DEINITIALIZED", "UNLOADING", "CONTEXTISDESTROYED"]) => true,
             _ if self.fallout.is_some() => false,
@@ -143,7 +159,7 @@ impl<'a> Culprit<'a> {
     /// Less than certain where the program may only have been trying something.
     pub fn confidence(&self) -> Confidence {
         let may_be_a_try = self.call.has_recovered
-            || self.call.fault.step == Step::FindKernel
+            || self.step() == Step::FindKernel
             || (self.was_passed() && self.recording.has_failed());
         let has_shown = self.fallout.is_some() || self.has_led_to_crash();
         if may_be_a_try && !has_shown { Confidence::Likely } else { Confidence::Confirmed }
@@ -154,10 +170,11 @@ impl<'a> Culprit<'a> {
         format!("error: {}\n{}\n", self.call.fault, self.call.fault.log)
     }
 
-    /// The kernel and the range of a launch.
+    /// The kernel that was to be loaded or launched, and a launch's range.
     pub fn launch(&self) -> Vec<String> {
         let asked = &self.call.arguments;
-        let kernel = asked.kernel.as_ref().filter(|_| self.call.fault.step == Step::Launch);
+        let kernel =
+            asked.kernel.as_ref().filter(|_| matches!(self.step(), Step::Load | Step::Launch));
         let (global, group) = (join(&asked.global_size, " x "), join(&asked.group_size, " x "));
         let range = (!global.is_empty() && !group.is_empty())
             .then(|| format!("the range is {global}, in groups of {group}"));

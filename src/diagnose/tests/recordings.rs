@@ -6,7 +6,9 @@ use crate::diagnose::{Machines, Question, answer};
 use crate::report::recording::{
     Arguments, Ending, FailedCall, RecordedDevice, Recording, UnfinishedCall,
 };
-use crate::report::{Backend, DeviceType, Fault, FaultKind, Finding, Report, Severity, Step};
+use crate::report::{
+    Backend, DeviceType, Fault, FaultKind, Finding, FixLine, Report, Severity, Step,
+};
 
 pub fn diagnose(recording: Recording) -> Vec<Finding> {
     let report =
@@ -68,6 +70,9 @@ const CASES: &[(&str, Edit, Edit)] = &[
     ("cuda-arch-not-in-binary",
         |r| fail(r, Step::Load, "cuModuleLoadData", 209).arguments.images = vec!["cubin sm_80".into()],
         |r| r.failures[0].has_recovered = true),
+    ("cuda-arch-not-in-binary",
+        |r| fail(r, Step::FindKernel, "cuLibraryGetKernel", 209).has_launched_since = true,
+        |r| r.failures[0].has_recovered = true),
     ("kernel-name-not-in-program",
         |r| fail(r, Step::FindKernel, "cuModuleGetFunction", 500).arguments.kernel = Some("fill".into()),
         |r| r.failures[0].has_launched_since = true),
@@ -122,4 +127,16 @@ fn the_first_failure_is_blamed_for_those_that_follow_from_it() {
         ("device-memory-exhausted", Severity::Error)
     );
     assert!(findings[0].evidence.concat().contains("not checked"));
+}
+
+#[test]
+fn code_that_a_variable_rules_out_is_not_called_missing() {
+    let mut recording = healthy();
+    fail(&mut recording, Step::FindKernel, "cuLibraryGetKernel", 209).arguments.images =
+        vec!["cubin sm_80".into(), "cubin sm_90".into(), "ptx sm_120".into()];
+    let mut report = Report { recording: Some(recording), ..Report::default() };
+    report.host.environment.insert("CUDA_FORCE_PTX_JIT".into(), "1".into());
+    let found = &answer(Question::WhyDidItFail, report, Machines::Unknown, &POLICY).findings[0];
+    assert!(found.summary.contains("has code for sm_90"), "{}", found.summary);
+    assert_eq!(found.fix, [FixLine::Command("unset CUDA_FORCE_PTX_JIT".into())]);
 }

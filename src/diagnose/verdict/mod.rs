@@ -6,7 +6,7 @@ mod dpcpp;
 mod findings;
 mod fit;
 mod no_kernels;
-mod nvidia;
+pub(super) mod nvidia;
 mod package;
 mod requirements;
 mod spir;

@@ -10,9 +10,9 @@ use crate::catalog::nvidia::{
 };
 use crate::catalog::targets::{Reach, Sm};
 use crate::diagnose::{Cause, causes};
-use crate::report::Device;
 use crate::report::host::Host;
 use crate::report::image::{Format, Image, ImageFile};
+use crate::report::{Device, FixLine};
 use crate::text::some_of;
 
 pub const NO_CODE: &Cause = &causes::cuda_arch_not_in_binary::CAUSE;
@@ -47,6 +47,10 @@ pub fn forces_ptx(host: &Host) -> bool {
     host.variable("CUDA_FORCE_PTX_JIT") == Some("1")
 }
 
+pub fn allow_cubins() -> Vec<FixLine> {
+    vec![FixLine::Command("unset CUDA_FORCE_PTX_JIT".to_owned())]
+}
+
 /// Says so if the toolkit that built the file cannot build for the GPU any more.
 pub fn dropped_from_toolkit(file: &ImageFile, gpu: u32) -> Option<String> {
     let last = dropped_by(gpu)?.major - 1;
@@ -79,11 +83,12 @@ pub fn fit(group: &Group, gpu: u32, device: &Device, host: &Host) -> Fit {
             group.images.iter().map(|it| (built_for(it).map(|sm| sm.number), name(it))).collect();
         let held = held.into_iter().map(|(_, name)| name);
         let forced = if forces_ptx(host) { " under CUDA_FORCE_PTX_JIT=1" } else { "" };
-        return Err(fails(
-            NO_CODE,
-            format!("no code for sm_{gpu}{forced}, only {}", some_of(held)),
-        )
-        .showing("no kernel image is available for execution on the device (209)"));
+        let mut obstacle =
+            fails(NO_CODE, format!("no code for sm_{gpu}{forced}, only {}", some_of(held)));
+        obstacle.fix.extend(choice(group, gpu, false).into_iter().flat_map(|_| allow_cubins()));
+        return Err(
+            obstacle.showing("no kernel image is available for execution on the device (209)")
+        );
     };
     let driver = driver_release(device);
     let ptx_release = |image: &Image| image.ptx_version.map(release_of_ptx);

@@ -104,6 +104,16 @@ fn a_driver_must_know_the_ptx_only_if_no_cubin_fits() {
 }
 
 #[test]
+fn a_cubin_that_a_variable_rules_out_needs_no_rebuild() {
+    let mut node = Report { devices: vec![device("sm_80")], ..Report::default() };
+    node.host.environment.insert("CUDA_FORCE_PTX_JIT".into(), "1".into());
+    let destination = Destination { node: &node, place: Place::Named, asked: &[], label: None };
+    let fix = |name| judge(&program(name), &destination).verdicts[0].obstacles[0].fix.clone();
+    assert_eq!(fix("cuda/sm_80"), super::nvidia::allow_cubins());
+    assert_ne!(fix("cuda/sm_90"), super::nvidia::allow_cubins());
+}
+
+#[test]
 fn another_vendors_spirv_driver_leaves_it_open() {
     let mut device = device("cpu");
     device.platform = "Portable Computing Language".to_owned();

@@ -203,7 +203,8 @@ impl<'a> Trial<'a> {
     }
 
     fn with_flags(&self, mut obstacle: Box<Obstacle>, unit: &Unit) -> Box<Obstacle> {
-        if ![nvidia::NO_CODE, amd::NO_CODE, spir::WRONG_GPU].iter().any(|id| obstacle.is(id)) {
+        let lacks_code = [nvidia::NO_CODE, amd::NO_CODE, spir::WRONG_GPU];
+        if !lacks_code.iter().any(|id| obstacle.is(id)) || obstacle.fix == nvidia::allow_cubins() {
             return obstacle;
         }
         if let Some(Arch::Nvidia(gpu)) = self.arch
