@@ -13,6 +13,7 @@ static THREAD_LOCAL struct {
   // A failure after which the thread has made no call yet.
   struct failure_row *last_failure;
   const struct handle *last_kernel;
+  uint64_t kernels_found_since_launch;
 } self;
 
 // This process's failures that it has not recovered from, or not launched a kernel since, as bits
@@ -97,7 +98,7 @@ static void note_launch(const struct call *call) {
   struct handle *kernel = recall(argument(call, call->hook->subject));
   if (kernel != self.last_kernel || (kernel && !kernel->is_listed))
     copy_text(self.row->last_kernel, KERNEL_NAME, kernel ? kernel->name : NULL);
-  self.last_kernel = kernel;
+  self.last_kernel = kernel, self.kernels_found_since_launch = 0;
   if (kernel && !kernel->is_listed && kernel->name[0])
     kernel->is_listed = true, note_kernel(kernel->name);
   if (before_launch)
@@ -108,6 +109,13 @@ static void note_launch(const struct call *call) {
       failure->has_launched_since = true;
       failure->has_waited_since &= failure != latest;
     }
+}
+
+// A thread that has found several kernels and launched none is going through a list of them.
+static void note_lookup(bool has_found) {
+  if ((self.kernels_found_since_launch += has_found) > 1)
+    for (uint64_t left = before_launch & unrecovered[FIND_KERNEL]; left; left &= left - 1)
+      record->failures.rows[__builtin_ctzll(left)].is_amid_lookups = true;
 }
 
 static void note_wait(const struct call *call) {
@@ -157,7 +165,7 @@ static void describe_failure(const struct call *call, struct failure_row *failur
   failure->api = call->library->api->api, failure->step = hook->step, failure->pid = getpid();
   failure->order = __atomic_fetch_add(&record->failures_so_far, 1, __ATOMIC_RELAXED);
   failure->has_recovered = failure->has_launched_since = failure->has_waited_since = false;
-  failure->wants_gpu = false;
+  failure->wants_gpu = failure->is_amid_lookups = false;
   failure->is_host_memory = hook->role == PINS_HOST_MEMORY;
   memset(&failure->device, 0xff,
          offsetof(struct failure_row, call) - offsetof(struct failure_row, device));
@@ -254,6 +262,8 @@ word intercept(const struct wrapped *wrapped, word *arguments) {
     note_success(&call);
   else if (is_work && !(call.code && call.code == hook->unfinished))
     note_failure(&call);
+  if (hook->step == FIND_KERNEL)
+    note_lookup(!call.code);
   if (is_work && self.row)
     self.row->since_ms = 0;
   self.inside = outer;

@@ -43,7 +43,8 @@ struct image_row {
 struct failure_row {
   uint64_t is_ready, count, variant;
   uint64_t api, step, code, pid, order;
-  uint64_t has_recovered, has_launched_since, has_waited_since, is_host_memory, wants_gpu;
+  uint64_t has_recovered, has_launched_since, has_waited_since, is_amid_lookups;
+  uint64_t is_host_memory, wants_gpu;
   // NONE where unknown. `device` is a position in `devices`.
   uint64_t device, ordinal, size, free_memory, largest_group, items[3], group[3];
   char call[CALL_NAME], next_call[CALL_NAME], kernel[KERNEL_NAME];

@@ -88,6 +88,9 @@ pub struct FailedCall {
     /// with success.
     #[serde(default)]
     pub has_waited_since: bool,
+    /// It looked a kernel up, and found several others with no launch between.
+    #[serde(default)]
+    pub is_amid_lookups: bool,
     /// The next work that its thread asked of a device.
     pub next_call: Option<String>,
     /// A position in `devices`.

@@ -320,6 +320,24 @@ fn a_mask_is_blamed_wherever_it_was_set_but_not_for_another_failure() {
 }
 
 #[test]
+fn a_kernel_for_another_gpu_is_a_fault_unless_a_library_only_tries_its_list() {
+    needs(|| {
+        let mut shell = Shell::new();
+        shell.nvidia_node(1);
+        shell.stand_in(StandIn::Cuda, "")?;
+        build(&shell, "lookups", "CUDA/libcuda.so.1")?;
+        let problems = |steps| record(&shell, &format!("./lookups {steps}")).problems().join(" ");
+        for steps in ["x", "fx!", "flxfl", "flxfl!", "ffxxxxxxlxfl!"] {
+            assert_eq!(problems(steps), "cuda-arch-not-in-binary", "{steps}");
+        }
+        for steps in ["ffxfl", "xxffl", "ffxxxxxxf!"] {
+            assert_eq!(problems(steps), "", "{steps}");
+        }
+        Some(())
+    });
+}
+
+#[test]
 fn the_program_runs_all_the_same_where_it_cannot_be_followed() {
     let shell = Shell::new();
     // It must not find an API that is not there, or a descriptor that it did not open.

@@ -131,6 +131,8 @@ impl<'a> Culprit<'a> {
             }
             // Runtimes look for optional variants of a kernel.
             Step::FindKernel => call.has_recovered || call.has_launched_since || !is_last,
+            // NCCL and cuDNN go through all their kernels, those for other GPUs too.
+            Step::Load if call.is_amid_lookups && call.next_call.is_some() => true,
             // Libraries ask for a large workspace, and do without.
             Step::Allocate => {
                 call.has_recovered || (call.has_launched_since && !self.has_led_to_crash())
@@ -151,8 +153,12 @@ impl<'a> Culprit<'a> {
         let has_done_its_work = self.recording.has_succeeded()
             && self.recording.used().next().is_some()
             && self.call.fault.step != Step::ReadBack;
-        let has_carried_on =
-            (self.call.has_launched_since && !self.has_led_to_crash()) || has_done_its_work;
+        // CUDA's runtime keeps a refused image's error for the next check, which may follow a launch.
+        let has_ended_it = self.has_led_to_crash()
+            || (self.step() != self.call.fault.step
+                && self.recording.has_failed()
+                && !self.call.has_waited_since);
+        let has_carried_on = (self.call.has_launched_since && !has_ended_it) || has_done_its_work;
         if has_carried_on && self.fallout.is_none() { Severity::Warning } else { Severity::Error }
     }
 

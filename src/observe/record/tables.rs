@@ -159,8 +159,9 @@ fn failure(row: &mut Fields) -> Option<(u64, FailedCall)> {
     let [count, _variant] = [(); 2].map(|()| row.number());
     let (api, step) = (row.one_of(&APIS), row.one_of(&STEPS));
     let [code, pid, order] = [(); 3].map(|()| row.number());
-    let [has_recovered, has_launched_since, has_waited_since, is_host_memory, wants_gpu] =
-        [(); 5].map(|()| row.flag());
+    let [has_recovered, has_launched_since, has_waited_since, is_amid_lookups] =
+        [(); 4].map(|()| row.flag());
+    let [is_host_memory, wants_gpu] = [(); 2].map(|()| row.flag());
     let [device, ordinal, size_bytes, free_bytes, max_work_group_size] =
         [(); 5].map(|()| row.known());
     let [global_size, group_size] = [(); 2].map(|()| (0..3).filter_map(|_| row.known()).collect());
@@ -206,6 +207,7 @@ fn failure(row: &mut Fields) -> Option<(u64, FailedCall)> {
             has_recovered,
             has_launched_since,
             has_waited_since,
+            is_amid_lookups,
             next_call,
             device,
             arguments,
