@@ -6,7 +6,7 @@ use super::{Case, install, with_fix};
 use crate::catalog::nvidia::{cuda, driver_for, driver_release, dropped_by, first_release};
 use crate::catalog::targets::{Arch, Gfx, Reach, Sm};
 use crate::diagnose::facts::Facts;
-use crate::diagnose::verdict::Place;
+use crate::diagnose::verdict::{Place, nvidia};
 use crate::diagnose::{Cause, causes};
 use crate::report::FixLine::{Command, Text};
 use crate::report::opencl::{SYSTEM_VENDORS, VENDORS};
@@ -200,6 +200,26 @@ pub fn no_code(case: &Case) -> Option<Finding> {
     let severity =
         if has_another && !case.has_failed() { Severity::Warning } else { Severity::Error };
     Some(with_fix(cause.seen(severity, summary, evidence), install::build_for(case, &offered)))
+}
+
+/// It has a cubin for the GPU, which the driver has been told to pass over.
+pub fn only_ptx_allowed(case: &Case) -> Option<Finding> {
+    let build = case.framework.build.as_ref().filter(|it| it.stack == Stack::Cuda)?;
+    let fits = |gpu: &Arch, kind: &str| {
+        let mut of_kind = build.architectures.iter().filter(|it| it.starts_with(kind));
+        of_kind.any(|it| has_code_for(std::slice::from_ref(it), None, gpu))
+    };
+    let mut gpus = case.offered().into_iter().filter_map(Arch::of);
+    let gpu = gpus.find(|gpu| fits(gpu, "sm_") && !fits(gpu, "compute_"))?;
+    (nvidia::forces_ptx(&case.destination.node.host) && !case.framework.works_on_gpu()).then(|| {
+        let summary = format!(
+            "{} has code for {gpu}, but CUDA_FORCE_PTX_JIT=1 allows only PTX, and none fits",
+            case.framework.package
+        );
+        let evidence = vec![format!("it has code for {}", build.architectures.join(", "))];
+        let cause = &causes::cuda_arch_not_in_binary::CAUSE;
+        case.suspicion(cause, Severity::Error, summary, evidence, nvidia::allow_cubins())
+    })
 }
 
 /// With no list of architectures, a build compiles at run time for all that its toolkit knows.

@@ -125,13 +125,20 @@ pub fn missing(case: &Case) -> Option<Finding> {
     if framework.fails_at_import() && !framework.missing_libraries.iter().any(is_named) {
         return None;
     }
-    let cause = match Family::of_library(first)? {
+    let family = Family::of_library(first)?;
+    let absent: Vec<_> = framework.unmet.iter().filter(|it| it.installed.is_none()).collect();
+    // Another release of a package has the library under another name, and has a rule of its own.
+    let has_other_release =
+        framework.unmet.iter().any(|it| Family::of_package(&it.name) == Some(family));
+    if framework.fails_at_import() && absent.is_empty() && has_other_release {
+        return None;
+    }
+    let cause = match family {
         Family::Cuda => &causes::framework_lacks_cuda_libraries::CAUSE,
         _ => &causes::gpu_library_missing::CAUSE,
     };
     let summary =
         format!("{} does not find {}", framework.package, some_of(&framework.missing_libraries));
-    let absent: Vec<_> = framework.unmet.iter().filter(|it| it.installed.is_none()).collect();
     let mut evidence = vec!["neither the environment nor the library path has a copy".to_owned()];
     evidence.extend(absent.first().map(ToString::to_string));
     let wanted: Vec<_> = absent.iter().map(|it| format!("{}{}", it.name, it.specifier)).collect();
@@ -140,7 +147,11 @@ pub fn missing(case: &Case) -> Option<Finding> {
         false => Some(install::pip(case, "install", &wanted)),
     };
     let fix = command.into_iter().flat_map(|it| [Text("install them with it:".to_owned()), it]);
+    let mut fix = Vec::from_iter(fix);
+    if fix.is_empty() && family == Family::Oneapi {
+        fix.push(Text(format!("load the oneAPI release that has {first}")));
+    }
     // A job may yet load a module that has them.
-    let found = case.suspicion(cause, Severity::Warning, summary, evidence, fix.collect());
+    let found = case.suspicion(cause, Severity::Warning, summary, evidence, fix);
     Some(Finding { confidence: Confidence::Likely, actor: Actor::User, ..found })
 }

@@ -72,6 +72,7 @@ const OTHERWISE: &[Rule] = &[
     devices::other_vendor,
     devices::driver_too_old,
     devices::no_code,
+    devices::only_ptx_allowed,
     failure::device_at_fault,
     failure::deselected,
     devices::hidden_by_conda,

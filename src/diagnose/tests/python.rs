@@ -327,6 +327,23 @@ const CASES: &[Case] = &[
             "RuntimeError: Failed to find C compiler. Please specify via CC environment variable.";
         r.frameworks[TRITON].raises(Step::Launch, message);
     }),
+    ("warning[jit-lacks-host-compiler]", "export CC=gcc", "", |r| {
+        let message = "  File \"/env/triton/runtime/build.py\", line 51, in _build\n\
+            \x20 File \"/usr/lib/python3.12/subprocess.py\", line 1955, in _execute_child\n\
+            FileNotFoundError: [Errno 2] No such file or directory: 'nvc'";
+        r.frameworks[TRITON].raises(Step::Launch, message);
+    }),
+    ("error[cuda-arch-not-in-binary]", "unset CUDA_FORCE_PTX_JIT", "", |r| {
+        r.set("CUDA_FORCE_PTX_JIT", "1");
+        only_torch(r).raises(Step::Launch, "AcceleratorError: CUDA error");
+    }),
+    ("error[oneapi-wheels-conflict]", "install 'intel-sycl-rt>=2026.0'", "", |r| {
+        let mut dpctl = framework("dpctl", "0.22.1", Stack::Sycl, "2025.1", "");
+        dpctl.raises(Step::Open, "ImportError: libsycl.so.9: cannot open shared object file");
+        dpctl.lacks(package("dpctl", "0.22.1"), ("intel-sycl-rt", ">=2026.0"), "2025.1.1");
+        dpctl.missing_libraries.push("libsycl.so.9".into());
+        r.frameworks = vec![dpctl];
+    }),
     ("note[python-packages-mismatched]", "/env/bin/python -m pip check", "", |r| {
         let mut numba = framework("numba", "0.68.0", Stack::Cuda, "", "");
         numba.raises(Step::Launch, "AttributeError: module 'numpy' has no attribute 'row_stack'");
