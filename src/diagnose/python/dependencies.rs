@@ -28,8 +28,11 @@ pub fn mismatched(case: &Case) -> Option<Finding> {
     let (package, specifier) =
         others.find_map(|it| Some((&it.package, it.unmet_specifier.as_ref()?)))?;
     let (framework, wanted) = (&case.framework.package, [format!("{}{specifier}", package.name)]);
-    let command = match case.installer() {
-        Installer::Conda => Command(install::conda(case, "install -c conda-forge", &wanted)),
+    // Conda does not see what pip has put over its package, and would change nothing.
+    let command = match (case.installer(), package.installer) {
+        (Installer::Conda, Installer::Conda) => {
+            Command(install::conda(case, "install -c conda-forge", &wanted))
+        }
         _ => install::pip(case, "install", &wanted),
     };
     Some(case.suspicion(

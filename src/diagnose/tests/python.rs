@@ -337,6 +337,13 @@ const CASES: &[Case] = &[
         r.set("CUDA_FORCE_PTX_JIT", "1");
         only_torch(r).raises(Step::Launch, "AcceleratorError: CUDA error");
     }),
+    ("error[framework-fails]", "-m pip install 'numpy<2.1'", "", |r| {
+        r.python.as_mut().unwrap().conda = Some("conda".into());
+        let torch = only_torch(r).raises(Step::Open, "ImportError: it needs NumPy 2.0 or less");
+        torch.package.installer = Installer::Conda;
+        let (package, unmet_specifier) = (package("numpy", "2.2.6"), Some("<2.1".into()));
+        torch.dependencies.push(Dependency { package, unmet_specifier, hides: None });
+    }),
     ("error[oneapi-wheels-conflict]", "install 'intel-sycl-rt>=2026.0'", "", |r| {
         let mut dpctl = framework("dpctl", "0.22.1", Stack::Sycl, "2025.1", "");
         dpctl.raises(Step::Open, "ImportError: libsycl.so.9: cannot open shared object file");

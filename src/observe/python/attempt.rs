@@ -93,7 +93,9 @@ pub fn run(
         let source = write(&format!("try_{}.py", framework.name), framework.source.as_bytes())?;
         let arguments: [&str; 4] =
             [&script, &source, &timeout.as_secs_f64().to_string(), depth.into()];
-        let variables = [("TMPDIR", directory.as_str()), ("PYTHONUNBUFFERED", "1")];
+        let mut variables = vec![("TMPDIR", directory.as_str()), ("PYTHONUNBUFFERED", "1")];
+        // Conda's packages find their toolkit by this, and the environment may not be the active one.
+        variables.extend(python.conda.as_ref().map(|_| ("CONDA_PREFIX", python.prefix.as_str())));
         plan.host_tasks.push(interpreter::task(&python.interpreter, &arguments, &variables));
         sources.push(source);
     }

@@ -216,6 +216,19 @@ fn a_copy_on_pythonpath_is_put_out_of_the_way() {
 }
 
 #[test]
+fn a_conda_environment_is_tried_as_the_active_one() {
+    needs(|| {
+        let mut venv = Venv::with_cupy("")?;
+        venv.shell.write("env/conda-meta/history", "");
+        let check = "import os, sys\nassert os.environ['CONDA_PREFIX'] == sys.prefix\n";
+        venv.shell.write(&format!("{}/cupy.py", venv.site), format!("{check}{CUPY}"));
+        venv.shell.set("CONDA_PREFIX", "/opt/base");
+        assert_eq!(framework(&venv.report(&[]), "cupy")["outcome"], "passed");
+        Some(())
+    });
+}
+
+#[test]
 fn a_safe_path_changes_nothing() {
     needs(|| {
         let mut venv = Venv::with_cupy("")?;
