@@ -40,14 +40,17 @@ __attribute__((destructor)) static void end_calls(void) {
       record->threads.rows[i].since_ms = 0;
 }
 
+static COLD void add_thread(void) {
+  self.row = &record->threads.rows[syscall(SYS_gettid) % LENGTH(record->threads.rows)];
+  self.row->pid = getpid();
+  self.row->last_kernel[0] = 0;
+  __atomic_fetch_add(&record->threads.count, 1, __ATOMIC_RELAXED);
+}
+
 static void begin(const struct hook *hook) {
-  if (!self.row) {
-    self.row = &record->threads.rows[syscall(SYS_gettid) % LENGTH(record->threads.rows)];
-    self.row->pid = getpid();
-    self.row->last_kernel[0] = 0;
-    __atomic_fetch_add(&record->threads.count, 1, __ATOMIC_RELAXED);
-  }
-  if (self.last_failure && hook->step > CONTEXT)
+  if (!self.row)
+    add_thread();
+  if (SELDOM(self.last_failure) && hook->step > CONTEXT)
     memcpy(self.last_failure->next_call, hook->name, CALL_NAME), self.last_failure = NULL;
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
@@ -80,7 +83,7 @@ static bool makes_up_for(const struct call *call, const struct failure_row *fail
          (failure->step != LAUNCH || (is_same_kernel && is_same_argument));
 }
 
-static void note_recovery(const struct call *call) {
+static COLD void note_recovery(const struct call *call) {
   uint64_t *bits = &unrecovered[call->hook->step];
   for (uint64_t left = *bits; left; left &= left - 1) {
     struct failure_row *failure = &record->failures.rows[__builtin_ctzll(left)];
@@ -96,12 +99,12 @@ static void note_launch(const struct call *call) {
   if (device)
     __atomic_fetch_add(&device->launches, 1, __ATOMIC_RELAXED);
   struct handle *kernel = recall(argument(call, call->hook->subject));
-  if (kernel != self.last_kernel || (kernel && !kernel->is_listed))
+  if (SELDOM(kernel != self.last_kernel || (kernel && !kernel->is_listed)))
     copy_text(self.row->last_kernel, KERNEL_NAME, kernel ? kernel->name : NULL);
   self.last_kernel = kernel, self.kernels_found_since_launch = 0;
-  if (kernel && !kernel->is_listed && kernel->name[0])
+  if (SELDOM(kernel && !kernel->is_listed) && kernel->name[0])
     kernel->is_listed = true, note_kernel(kernel->name);
-  if (before_launch)
+  if (SELDOM(before_launch))
     for (uint64_t left = __atomic_exchange_n(&before_launch, 0, __ATOMIC_RELAXED); left;
          left &= left - 1) {
       struct failure_row *failure = &record->failures.rows[__builtin_ctzll(left)];
@@ -112,7 +115,7 @@ static void note_launch(const struct call *call) {
 }
 
 // A thread that has found several kernels and launched none is going through a list of them.
-static void note_lookup(bool has_found) {
+static COLD void note_lookup(bool has_found) {
   if ((self.kernels_found_since_launch += has_found) > 1)
     for (uint64_t left = before_launch & unrecovered[FIND_KERNEL]; left; left &= left - 1)
       record->failures.rows[__builtin_ctzll(left)].is_amid_lookups = true;
@@ -125,7 +128,7 @@ static void note_wait(const struct call *call) {
 }
 
 // A new program, module or kernel inherits what is known of the handle that it came from.
-static void note_handle(const struct call *call) {
+static COLD void note_handle(const struct call *call) {
   const struct hook *hook = call->hook;
   const word *made = hook->error ? &call->result : (const word *)argument(call, hook->made);
   if (!made)
@@ -145,7 +148,7 @@ static void note_success(struct call *call) {
     note_recovery(call);
   if (hook->step == LOAD || hook->step == FIND_KERNEL)
     note_handle(call);
-  if (hook->role == RUNS_KERNEL)
+  if (USUALLY(hook->role == RUNS_KERNEL))
     note_launch(call);
   else if (hook->role == AWAITS_KERNELS)
     note_wait(call);
@@ -205,7 +208,7 @@ static uint64_t variant_of(const struct call *call) {
 
 // A row keeps the details of the first failure that the program did not get past. Of an allocator
 // that backs off, it keeps the last.
-static void note_failure(const struct call *call) {
+static COLD void note_failure(const struct call *call) {
   bool is_new = false;
   struct failure_row *failure = failure_row(call->hook->name, call->code, variant_of(call), &is_new);
   if (!failure)
@@ -238,23 +241,23 @@ static word call_through(word function, const word *a) {
 word intercept(const struct wrapped *wrapped, word *arguments) {
   const struct hook *hook = wrapped->hook;
   const struct api_table *outer = self.inside;
-  if (outer == wrapped->library->api)
+  if (SELDOM(outer == wrapped->library->api))
     return call_through(wrapped->function, arguments);
   struct call call = {.hook = hook, .library = wrapped->library, .arguments = arguments};
   self.inside = call.library->api;
   // The result code is wanted even where the program does not ask for it.
   int32_t code = 0;
-  if (hook->error && !argument(&call, hook->error))
+  if (SELDOM(hook->error) && !argument(&call, hook->error))
     arguments[hook->error - 1] = (word)&code;
 
   // Looking a function up is no work on a device, and may rightly fail.
   bool is_work = hook->role != GIVES_FUNCTION;
-  if (is_work)
+  if (USUALLY(is_work))
     begin(hook);
   call.result = call_through(wrapped->function, arguments);
   int error = errno;
   // A link that fails still gives a program, for its log.
-  if (hook->error)
+  if (SELDOM(hook->error))
     call.code = call.result && hook->step != BUILD ? 0 : *(int32_t *)argument(&call, hook->error);
   else if (!hook->fails_with_null)
     call.code = call.result;

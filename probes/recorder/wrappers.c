@@ -16,12 +16,14 @@ static size_t used;
 #define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h
 #define VALUES a, b, c, d, e, f, g, h
 #endif
+#define STACK_BYTES ((MOST_ARGUMENTS - REGISTERS) * sizeof(word))
 
 // A function with fewer arguments leaves harmless words in the others. But a fibre's stack may end
 // among those, so the kernel is asked before a word is taken from a further page.
-static __attribute__((noinline)) word enter(size_t slot, word *arguments, const word *stack) {
+static COLD void take_readable(word *to, const word *stack) {
   static THREAD_LOCAL const word *readable;
-  for (size_t i = 0; i < MOST_ARGUMENTS - REGISTERS; i++) {
+  memset(to, 0, STACK_BYTES);
+  for (size_t i = 0; i < STACK_BYTES / sizeof(word); i++) {
     if ((word)(stack + i) % 4096 == 0 && stack + i != readable) {
       int error = errno;
       // It reads the new mask, and then refuses the action.
@@ -31,8 +33,15 @@ static __attribute__((noinline)) word enter(size_t slot, word *arguments, const 
         break;
       readable = stack + i;
     }
-    arguments[REGISTERS + i] = stack[i];
+    to[i] = stack[i];
   }
+}
+
+static __attribute__((noinline)) word enter(size_t slot, word *arguments, const word *stack) {
+  if (SELDOM(-(word)stack % 4096 < STACK_BYTES))
+    take_readable(arguments + REGISTERS, stack);
+  else
+    memcpy(arguments + REGISTERS, stack, STACK_BYTES);
   return intercept(&pool[slot], arguments);
 }
 
