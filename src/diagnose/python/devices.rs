@@ -204,6 +204,9 @@ pub fn no_code(case: &Case) -> Option<Finding> {
 
 /// It has a cubin for the GPU, which the driver has been told to pass over.
 pub fn only_ptx_allowed(case: &Case) -> Option<Finding> {
+    if !nvidia::forces_ptx(&case.destination.node.host) || case.framework.works_on_gpu() {
+        return None;
+    }
     let build = case.framework.build.as_ref().filter(|it| it.stack == Stack::Cuda)?;
     let fits = |gpu: &Arch, kind: &str| {
         let mut of_kind = build.architectures.iter().filter(|it| it.starts_with(kind));
@@ -211,15 +214,10 @@ pub fn only_ptx_allowed(case: &Case) -> Option<Finding> {
     };
     let mut gpus = case.offered().into_iter().filter_map(Arch::of);
     let gpu = gpus.find(|gpu| fits(gpu, "sm_") && !fits(gpu, "compute_"))?;
-    (nvidia::forces_ptx(&case.destination.node.host) && !case.framework.works_on_gpu()).then(|| {
-        let summary = format!(
-            "{} has code for {gpu}, but CUDA_FORCE_PTX_JIT=1 allows only PTX, and none fits",
-            case.framework.package
-        );
-        let evidence = vec![format!("it has code for {}", build.architectures.join(", "))];
-        let cause = &causes::cuda_arch_not_in_binary::CAUSE;
-        case.suspicion(cause, Severity::Error, summary, evidence, nvidia::allow_cubins())
-    })
+    let summary = format!("{} {}", case.framework.package, nvidia::cubin_ruled_out(gpu));
+    let evidence = vec![format!("it has code for {}", build.architectures.join(", "))];
+    let cause = &causes::cuda_arch_not_in_binary::CAUSE;
+    Some(case.suspicion(cause, Severity::Error, summary, evidence, nvidia::allow_cubins()))
 }
 
 /// With no list of architectures, a build compiles at run time for all that its toolkit knows.

@@ -116,13 +116,11 @@ impl Case<'_> {
         let processor = arch.and_then(|arch| arch.split(':').next());
         let details = self.culprit.launch().into_iter().chain(self.image());
         if call.arguments.images.iter().any(|image| image.split([' ', ':']).nth(1) == processor) {
-            let what = format!(
-                "has code for {}, but CUDA_FORCE_PTX_JIT=1 allows only PTX, and none fits",
-                processor?
-            );
-            let found = Recorded { fix: nvidia::allow_cubins(), ..self.found(id, what, details) };
-            return (call.backend == Backend::Cuda && nvidia::forces_ptx(&report.host))
-                .then_some(found);
+            if call.backend != Backend::Cuda || !nvidia::forces_ptx(&report.host) {
+                return None;
+            }
+            let found = self.found(id, nvidia::cubin_ruled_out(processor?), details);
+            return Some(Recorded { fix: nvidia::allow_cubins(), ..found });
         }
         let ways = arch.and_then(Arch::parse).map(|it| {
             join(it.vendor_flag().into_iter().chain(it.cmake_setting()), ", or in CMake ")

@@ -89,8 +89,8 @@ impl<'a> Culprit<'a> {
         self.call.has_waited_since && self.fallout.is_none()
     }
 
-    /// CUDA loads an image only when a kernel of it is first asked for, so that call stands for the load.
-    fn step(&self) -> Step {
+    /// CUDA loads an image only when a kernel of it is first asked for, and may refuse it then.
+    fn is_lazy_load(&self) -> bool {
         const OF_IMAGE: [&str; 6] = [
             "NOBINARYFORGPU",
             "INVALIDIMAGE",
@@ -99,10 +99,11 @@ impl<'a> Culprit<'a> {
             "COMPILERNOTFOUND",
             "COMPILATIONDISABLED",
         ];
-        match self.call.fault.step {
-            Step::FindKernel if self.call.code_ends_in(&OF_IMAGE) => Step::Load,
-            step => step,
-        }
+        self.call.fault.step == Step::FindKernel && self.call.code_ends_in(&OF_IMAGE)
+    }
+
+    fn step(&self) -> Step {
+        if self.is_lazy_load() { Step::Load } else { self.call.fault.step }
     }
 
     fn has_led_to_crash(&self) -> bool {
@@ -155,9 +156,7 @@ impl<'a> Culprit<'a> {
             && self.call.fault.step != Step::ReadBack;
         // CUDA's runtime keeps a refused image's error for the next check, which may follow a launch.
         let has_ended_it = self.has_led_to_crash()
-            || (self.step() != self.call.fault.step
-                && self.recording.has_failed()
-                && !self.call.has_waited_since);
+            || (self.is_lazy_load() && self.recording.has_failed() && !self.call.has_waited_since);
         let has_carried_on = (self.call.has_launched_since && !has_ended_it) || has_done_its_work;
         if has_carried_on && self.fallout.is_none() { Severity::Warning } else { Severity::Error }
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use super::fit::{Fit, Pass, fails, may_fail, unknown};
 use super::units::Group;
@@ -47,6 +48,11 @@ pub fn forces_ptx(host: &Host) -> bool {
     host.variable("CUDA_FORCE_PTX_JIT") == Some("1")
 }
 
+/// The rest of a sentence that starts with the program's name.
+pub fn cubin_ruled_out(gpu: impl Display) -> String {
+    format!("has code for {gpu}, but CUDA_FORCE_PTX_JIT=1 allows only PTX, and none fits")
+}
+
 pub fn allow_cubins() -> Vec<FixLine> {
     vec![FixLine::Command("unset CUDA_FORCE_PTX_JIT".to_owned())]
 }
@@ -85,7 +91,9 @@ pub fn fit(group: &Group, gpu: u32, device: &Device, host: &Host) -> Fit {
         let forced = if forces_ptx(host) { " under CUDA_FORCE_PTX_JIT=1" } else { "" };
         let mut obstacle =
             fails(NO_CODE, format!("no code for sm_{gpu}{forced}, only {}", some_of(held)));
-        obstacle.fix.extend(choice(group, gpu, false).into_iter().flat_map(|_| allow_cubins()));
+        if choice(group, gpu, false).is_some() {
+            obstacle.fix = allow_cubins();
+        }
         return Err(
             obstacle.showing("no kernel image is available for execution on the device (209)")
         );
