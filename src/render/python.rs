@@ -18,8 +18,7 @@ pub fn text(mut page: Page, report: &Report, verbose: bool) -> String {
         page.gap();
         let is_untried = report.frameworks.iter().all(|it| it.devices().is_none());
         let gpus = report.distinct_devices().filter(|device| device.gpu_vendor().is_some());
-        let unknown =
-            report.frameworks.iter().filter(|it| it.build.is_none() && it.devices().is_none());
+        let unknown = report.frameworks.iter().filter(|it| !is_known(it) && it.devices().is_none());
         let unknown = some_of(unknown.map(|it| &it.name));
         page.paragraph(&match some_of(gpus.map(|device| &device.id)) {
             _ if !unknown.is_empty() => format!(
@@ -33,6 +32,16 @@ pub fn text(mut page: Page, report: &Report, verbose: bool) -> String {
         });
     }
     page.finish()
+}
+
+/// Its build is known, with its architectures unless it compiles at run time.
+fn is_known(framework: &Framework) -> bool {
+    let rules =
+        frameworks().iter().filter(|it| it.name == framework.name).flat_map(|it| &it.builds);
+    let mut precompiled = rules.filter(|it| it.kernels.is_some()).map(|it| it.stack);
+    framework.build.as_ref().is_some_and(|build| {
+        !build.architectures.is_empty() || !precompiled.any(|it| it == Some(build.stack))
+    })
 }
 
 /// The environment and its frameworks, with no conclusion.

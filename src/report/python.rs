@@ -70,6 +70,9 @@ pub struct Framework {
     /// The other packages that it requires, where they are of the wrong version or place.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dependencies: Vec<Dependency>,
+    /// Those that are not installed. Some may be required only on other platforms.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub absent_dependencies: Vec<UnmetRequirement>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lost_files: Vec<LostFile>,
     /// Its GPU libraries, in the order in which it loads them.

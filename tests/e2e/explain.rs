@@ -118,6 +118,18 @@ fn case_e_is_the_binding() {
 }
 
 #[test]
+fn a_numpy_that_is_absent_is_not_of_the_wrong_version() {
+    let without = |module| {
+        explain_bytes(format!(
+            "ModuleNotFoundError: No module named '{module}'\n\
+             ImportError: numpy._core.multiarray failed to import\n"
+        ))
+    };
+    without("numpy").assert_first("python-module-missing", &[]);
+    without("numpy._core").assert_first("numpy-abi-mismatch", &[]);
+}
+
+#[test]
 fn a_command_that_was_tried_is_not_offered_again() {
     let error = "failed call to cuInit: CUDA_ERROR_UNKNOWN\n";
     explain_bytes(error).assert_first("nvidia-uvm-broken", &["$ sudo nvidia-modprobe"]);

@@ -7,7 +7,7 @@
 # loads = ["torch/lib/libtorch_global_deps.so", "torch/_C.*.so"]
 # builds = [
 #   { stack = "rocm", file = "torch/version.py", says = '''\nhip[^=\n]*= ['"](\d+\.\d+)''', kernels = "torch/lib/libtorch_hip.so" },
-#   { stack = "cuda", file = "torch/version.py", says = '''\ncuda[^=\n]*= ['"](\d+\.\d+)''', kernels = "torch/lib/libtorch_cuda.so" },
+#   { stack = "cuda", file = "torch/version.py", says = '''\ncuda[^=\n]*= ['"](\d+\.\d+)''', kernels = "torch/lib/libtorch_cuda*.so" },
 #   { stack = "xpu", file = "torch/version.py", says = '''\nxpu[^=\n]*= ['"](\d{4})0(\d)|\+xpu''' },
 #   { stack = "cpu", file = "torch/version.py", says = '\ncuda[^=\n]*= None' },
 # ]

@@ -74,7 +74,7 @@ pub struct BuildRule {
     pub says: Option<Pattern>,
     /// Finds the architectures in `file`.
     pub architectures: Option<Pattern>,
-    /// The library whose device code gives them.
+    /// The library whose device code gives them: of several, the first that has any.
     pub kernels: Option<String>,
     pub gravest: Option<Severity>,
 }

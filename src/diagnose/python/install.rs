@@ -22,10 +22,24 @@ pub fn pip(case: &Case, verb: &str, arguments: &[String]) -> FixLine {
 
 /// A command for whichever Python is active, made one for this interpreter.
 pub fn adapted(case: &Case, line: FixLine) -> FixLine {
-    let Command(command) = &line else { return line };
+    let command = match &line {
+        Text(text) if case.installer() == Installer::Uv => {
+            return Text(text.replace("python -m pip", "uv pip"));
+        }
+        Text(_) => return line,
+        Command(command) => command,
+    };
     let Some(rest) = command.strip_prefix("python -m pip ") else { return line };
     let (verb, rest) = rest.split_once(' ').unwrap_or((rest, ""));
-    Command(format!("{} {rest}", pip_with(case, verb)).trim_end().to_owned())
+    // A package that goes back must take along those that need its newer release, and the
+    // installer looks only at what the named packages require.
+    let also = if rest.contains('<') { words(&[pinned(case)]) } else { String::new() };
+    Command(format!("{} {rest} {also}", pip_with(case, verb)).trim_end().to_owned())
+}
+
+/// The framework, in the version that is there.
+pub fn pinned(case: &Case) -> String {
+    format!("{}=={}", case.framework.package.name, case.framework.package.version)
 }
 
 fn pip_with(case: &Case, verb: &str) -> String {
@@ -69,8 +83,7 @@ pub fn made_to_last(case: &Case, mut fix: Vec<FixLine>) -> Vec<FixLine> {
             .split([' ', '\'', '=', '['])
             .any(|word| case.definition.packages.is_all_of(word))
         {
-            let own = [format!("{}=={}", package.name, package.version)];
-            fix.insert(at, pip(case, "install", &own));
+            fix.insert(at, pip(case, "install", &[pinned(case)]));
         }
         let reason =
             format!("the copy in {} would still come first, so leave it out:", package.directory);

@@ -38,6 +38,7 @@ const WHEN_IMPORT_FAILS: &[Rule] = &[
     packages::builds_mixed,
     packages::files_lost,
     libraries::missing,
+    dependencies::absent,
     dependencies::mismatched,
     failure::stated_in_output,
     packages::companions_mismatched,
@@ -58,6 +59,7 @@ const WHEN_PYTHON_CODE_FAILS: &[Rule] = &[
     dependencies::hidden,
     packages::builds_mixed,
     packages::companions_mismatched,
+    dependencies::absent,
     dependencies::mismatched,
     failure::unexplained,
 ];

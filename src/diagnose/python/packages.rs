@@ -59,8 +59,7 @@ pub fn for_another_python(case: &Case) -> Option<Finding> {
 
 pub fn removed(case: &Case) -> Option<Finding> {
     let package = &case.framework.package;
-    let arguments =
-        ["--force-reinstall", "--no-deps", &format!("{}=={}", package.name, package.version)];
+    let arguments = ["--force-reinstall", "--no-deps", &install::pinned(case)];
     let arguments =
         arguments.into_iter().map(str::to_owned).chain(install::index_for(case, &package.version));
     case.framework.is_removed.then(|| {

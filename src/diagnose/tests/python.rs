@@ -38,6 +38,7 @@ fn framework(name: &str, version: &str, stack: Stack, toolkit: &str, code: &str)
         replaced: None,
         unmet: Vec::new(),
         dependencies: Vec::new(),
+        absent_dependencies: Vec::new(),
         lost_files: Vec::new(),
         libraries: Vec::new(),
         missing_libraries: Vec::new(),
@@ -343,6 +344,9 @@ const CASES: &[Case] = &[
         torch.package.installer = Installer::Conda;
         let (package, unmet_specifier) = (package("numpy", "2.2.6"), Some("<2.1".into()));
         torch.dependencies.push(Dependency { package, unmet_specifier, hides: None });
+    }),
+    ("error[numpy-abi-mismatch]", "install \"numpy<2\" jax==0.10.2", "", |r| {
+        r.frameworks[JAX].raises(Step::Open, "AttributeError: _ARRAY_API not found");
     }),
     ("error[oneapi-wheels-conflict]", "install 'intel-sycl-rt>=2026.0'", "", |r| {
         let mut dpctl = framework("dpctl", "0.22.1", Stack::Sycl, "2025.1", "");

@@ -99,12 +99,14 @@ impl Lookup<'_> {
         framework.missing_libraries.retain(|name| !held.iter().any(|it| it.starts_with(name)));
     }
 
-    /// Adds the libraries that a failure names, unless one of them can be found.
+    /// Adds the first library that a failure names, unless a version that it names can be found.
+    /// The rest of the message may list what is there instead.
     pub fn add_missing(&self, definition: &Definition, framework: &mut Framework, message: &str) {
         let words = message.split(|c: char| !c.is_ascii_alphanumeric() && !"._-+".contains(c));
         let named = words.map(|word| word.trim_end_matches('.'));
-        let named: BTreeSet<_> =
-            named.filter(|it| it.contains(".so") && Family::of_library(it).is_some()).collect();
+        let named = named.filter(|it| it.contains(".so") && Family::of_library(it).is_some());
+        let first = named.clone().next().and_then(|it| it.split(".so").next());
+        let named: BTreeSet<_> = named.filter(|it| it.split(".so").next() == first).collect();
         let is_there = |name: &&str| {
             framework.libraries.iter().any(|library| library.name.starts_with(name))
                 || self.linker.find(name, None).is_some()

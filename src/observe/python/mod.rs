@@ -94,6 +94,7 @@ impl Environment {
                 replaced,
                 unmet: Vec::new(),
                 dependencies: Vec::new(),
+                absent_dependencies: Vec::new(),
                 lost_files: Vec::new(),
                 libraries: Vec::new(),
                 missing_libraries: Vec::new(),
@@ -108,8 +109,9 @@ impl Environment {
     pub fn read(&self, installed: &Installed) -> Framework {
         let Installed { definition, mut framework, kernels } = installed.clone();
         if let Some((build, kernels)) = framework.build.as_mut().zip(kernels) {
-            let library = Path::new(&framework.package.directory).join(kernels);
-            build.architectures = build::architectures(&library);
+            let libraries = files::matching(Path::new(&framework.package.directory), kernels);
+            let mut lists = libraries.iter().map(|library| build::architectures(library));
+            build.architectures = lists.find(|list| !list.is_empty()).unwrap_or_default();
         }
         let is_own = |wheel: &Wheel| wheel.name == framework.package.name;
         let mut group: Vec<_> = self.packages.imported().collect();
@@ -119,6 +121,7 @@ impl Environment {
         for wheel in group.iter().filter(|it| is_own(it)) {
             let prefix = Path::new(&self.python.prefix);
             framework.dependencies = self.packages.doubtful_dependencies(wheel, prefix);
+            framework.absent_dependencies = self.packages.absent_dependencies(wheel);
         }
         group.retain(|wheel| Some(&wheel.name) != definition.through.as_ref());
         framework.lost_files = self.packages.lost_files(&group);

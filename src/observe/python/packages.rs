@@ -113,11 +113,9 @@ impl Packages {
         unmet
     }
 
-    /// Those of a package's requirements that it may fail of, and that bring no GPU library.
+    /// Those of a package's dependencies that it may fail of.
     pub fn doubtful_dependencies(&self, wheel: &Wheel, prefix: &Path) -> Vec<Dependency> {
-        let mut all = wheel.requirements();
-        all.retain(|it| !it.is_optional && Family::of_package(&it.name).is_none());
-        all.sort_by(|a, b| a.name.cmp(&b.name));
+        let all = wheel.dependencies();
         // The lines for one package are for different platforms: any one will do.
         let doubt = |lines: &[Requirement]| {
             let first = lines.first()?;
@@ -135,6 +133,17 @@ impl Packages {
             })
         };
         all.chunk_by(|a, b| a.name == b.name).filter_map(doubt).collect()
+    }
+
+    pub fn absent_dependencies(&self, wheel: &Wheel) -> Vec<UnmetRequirement> {
+        let absent = wheel.dependencies().into_iter().filter(|it| self.named(&it.name).is_none());
+        let unmet = |Requirement { name, specifier, .. }| UnmetRequirement {
+            required_by: wheel.describe(),
+            name,
+            specifier,
+            installed: None,
+        };
+        absent.map(unmet).collect()
     }
 
     /// For each package of GPU libraries that the group requires, the first that it has lost.
@@ -215,6 +224,14 @@ impl Wheel {
 
     fn requirements(&self) -> Vec<Requirement> {
         self.field("Requires-Dist:").iter().filter_map(|line| Requirement::parse(line)).collect()
+    }
+
+    /// What it requires with no extra and that brings no GPU library, by name.
+    fn dependencies(&self) -> Vec<Requirement> {
+        let mut all = self.requirements();
+        all.retain(|it| !it.is_optional && Family::of_package(&it.name).is_none());
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all
     }
 
     /// The GPU libraries that it installed, each with the size that it had.

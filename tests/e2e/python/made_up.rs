@@ -166,6 +166,11 @@ fn each_way_of_failing_gets_its_own_finding() {
                 "failed",
                 "framework-lacks-cuda-libraries",
             ),
+            (
+                "raise no libcublas.so.12\nonly libnvrtc.so.12",
+                "failed",
+                "framework-lacks-cuda-libraries",
+            ),
             ("raise /lib/libc.so.6: version `GLIBC_2.99' not found", "failed", "glibc-too-old"),
         ] {
             let report = venv.failing(how, &[]);
@@ -174,6 +179,26 @@ fn each_way_of_failing_gets_its_own_finding() {
         }
         let no_driver = "raise libcuda.so.1: cannot open shared object file";
         assert_eq!(venv.failing(no_driver, &["--target", "a100"]).findings(), [""; 0]);
+        Some(())
+    });
+}
+
+#[test]
+fn an_absent_dependency_counts_once_it_is_the_module_that_is_not_found() {
+    needs(|| {
+        let venv = Venv::with_cupy("")?;
+        let requires = ["Fast_RLock>=0.5", "colorama; sys_platform == 'win32'"];
+        let with_code = |code: &str| {
+            venv.install("cupy_cuda12x-13.3.0", &requires, &[("cupy.py", code)]);
+            venv.shell
+                .write(&format!("{}/cupy_cuda12x-13.3.0.dist-info/INSTALLER", venv.site), "uv");
+            venv.shell.run(&["python", "env"])
+        };
+        with_code(CUPY).expect(0, &["No problem found"]);
+        with_code("import fast_rlock").expect(1, &["lacks fast-rlock", " cupy-cuda12x==13.3.0"]);
+        let reworded = "try: import fast_rlock\nexcept ImportError: raise ImportError('it broke')";
+        with_code(reworded).expect(1, &["lacks fast-rlock"]);
+        with_code("import undeclared").expect(1, &["python-module-missing", "uv pip"]);
         Some(())
     });
 }
@@ -285,8 +310,15 @@ fn a_build_that_the_files_do_not_tell_is_not_cleared() {
     needs(|| {
         let venv = Venv::new()?;
         venv.install("torch-2.9.0a0", &[], &[("torch.py", "")]);
-        let run = venv.shell.run(&["python", "env", "--target", "h100"]).expect(0, &["Not judged"]);
-        assert!(!run.stdout.contains("No problem"));
+        let for_h100 = || venv.shell.run(&["python", "env", "--target", "h100"]);
+        assert!(!for_h100().expect(0, &["Not judged"]).stdout.contains("No problem"));
+        let files = [("torch/version.py", "\ncuda = '11.7'"), ("torch/lib/libtorch_cuda.so", "")];
+        venv.install("torch-2.9.0a0", &[], &files);
+        for_h100().expect(0, &["CUDA 11.7", "Not judged"]);
+        // Before release 2.0, the kernels are in further libraries.
+        let code = include_bytes!("../../fixtures/programs/bare/fill-sm_80.cubin");
+        venv.shell.write(&format!("{}/torch/lib/libtorch_cuda_cu.so", venv.site), code);
+        for_h100().expect(1, &["has no code for sm_90"]);
         Some(())
     });
 }
