@@ -26,7 +26,13 @@ pub struct Run {
 
 impl Shell {
     pub fn new() -> Self {
-        let directory = tempfile::tempdir().unwrap();
+        // Redaction takes some names of mixed case and digits for keys, with the path after them.
+        let name: String = std::iter::repeat_with(fastrand::lowercase).take(6).collect();
+        let directory = tempfile::Builder::new()
+            .prefix(&format!(".tmp{name}"))
+            .rand_bytes(0)
+            .tempdir()
+            .unwrap();
         fs::set_permissions(directory.path(), fs::Permissions::from_mode(0o755)).unwrap();
         let mut shell = Self { directory, environment: BTreeMap::new() };
         shell.set("PATH", "/usr/bin:/bin");
