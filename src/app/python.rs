@@ -120,7 +120,7 @@ fn script_of(command: &[OsString]) -> Option<&Path> {
 /// A file such as `jax.py` beside the script gives errors that seem to have nothing to do with devices.
 pub fn may_hide_a_framework(command: &[OsString]) -> bool {
     script_of(command).and_then(locate::script_directory).is_some_and(|directory| {
-        frameworks().iter().any(|it| directory.join(it.name).with_extension("py").is_file())
+        frameworks().iter().any(|it| locate::module_file(&directory, it.name).is_some())
     })
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::finding::finding;
 use super::page::{BAD, BOLD, DOUBTFUL, GOOD, PLAIN, Page, Row};
-use crate::catalog::python::frameworks;
+use crate::catalog::python::{self, frameworks};
 use crate::report::python::{Build, Framework, Stack};
 use crate::report::{Outcome, Report, Status, Step};
 use crate::text::{join, quote, some_of};
@@ -36,8 +36,7 @@ pub fn text(mut page: Page, report: &Report, verbose: bool) -> String {
 
 /// Its build is known, with its architectures unless it compiles at run time.
 fn is_known(framework: &Framework) -> bool {
-    let rules =
-        frameworks().iter().filter(|it| it.name == framework.name).flat_map(|it| &it.builds);
+    let rules = python::framework(&framework.name).into_iter().flat_map(|it| &it.builds);
     let mut precompiled = rules.filter(|it| it.kernels.is_some()).map(|it| it.stack);
     framework.build.as_ref().is_some_and(|build| {
         !build.architectures.is_empty() || !precompiled.any(|it| it == Some(build.stack))

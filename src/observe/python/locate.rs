@@ -41,6 +41,11 @@ pub fn script_directory(name: &Path) -> Option<PathBuf> {
     script.canonicalize().ok()?.parent().filter(|_| is_searched).map(Path::to_owned)
 }
 
+/// The file in a directory that Python would import under this name.
+pub fn module_file(directory: &Path, name: &str) -> Option<PathBuf> {
+    Some(directory.join(format!("{name}.py"))).filter(|file| file.is_file())
+}
+
 pub fn active_prefix() -> Option<PathBuf> {
     let environment = environment::current();
     let set = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(|it| environment.get(it));

@@ -174,9 +174,8 @@ impl Environment {
     fn namesake(&self, definition: &Definition, wheel: &Wheel) -> Option<String> {
         let searched = self.python.search_path.iter().map(Path::new);
         let searched = self.script_directory.as_deref().into_iter().chain(searched);
-        let earlier = searched.take_while(|&directory| directory != wheel.directory);
-        let mut files = earlier.map(|directory| directory.join(format!("{}.py", definition.name)));
-        files.find(|file| file.is_file()).map(|file| lossy(&file))
+        let mut earlier = searched.take_while(|&directory| directory != wheel.directory);
+        earlier.find_map(|it| locate::module_file(it, definition.name)).map(|file| lossy(&file))
     }
 
     fn lookup(&self) -> Lookup<'_> {

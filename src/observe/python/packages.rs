@@ -24,6 +24,7 @@ pub struct Wheel {
     pub version: String,
     pub directory: PathBuf,
     metadata: PathBuf,
+    requirements: OnceLock<Vec<Requirement>>,
     libraries: OnceLock<Vec<(PathBuf, u64)>>,
 }
 
@@ -117,7 +118,7 @@ impl Packages {
     pub fn doubtful_dependencies(&self, wheel: &Wheel, prefix: &Path) -> Vec<Dependency> {
         let all = wheel.dependencies();
         // The lines for one package are for different platforms: any one will do.
-        let doubt = |lines: &[Requirement]| {
+        let doubt = |lines: &[&Requirement]| {
             let first = lines.first()?;
             let used = self.named(&first.name)?;
             let is_met = lines.iter().any(|it| satisfies(&used.version, &it.specifier));
@@ -137,10 +138,10 @@ impl Packages {
 
     pub fn absent_dependencies(&self, wheel: &Wheel) -> Vec<UnmetRequirement> {
         let absent = wheel.dependencies().into_iter().filter(|it| self.named(&it.name).is_none());
-        let unmet = |Requirement { name, specifier, .. }| UnmetRequirement {
+        let unmet = |it: &Requirement| UnmetRequirement {
             required_by: wheel.describe(),
-            name,
-            specifier,
+            name: it.name.clone(),
+            specifier: it.specifier.clone(),
             installed: None,
         };
         absent.map(unmet).collect()
@@ -178,8 +179,9 @@ impl Wheel {
         let name = normalized(parts.next().filter(|name| !name.starts_with('~'))?);
         let version = parts.next().map(str::to_owned);
         let directory = metadata.parent()?.to_owned();
-        let libraries = OnceLock::new();
-        let wheel = Self { name, version: String::new(), directory, metadata, libraries };
+        let (requirements, libraries) = Default::default();
+        let wheel =
+            Self { name, version: String::new(), directory, metadata, requirements, libraries };
         Some(Self { version: version.or_else(|| wheel.field("Version:").pop())?, ..wheel })
     }
 
@@ -222,13 +224,15 @@ impl Wheel {
         headers.filter_map(|line| Some(line.strip_prefix(name)?.trim().to_owned())).collect()
     }
 
-    fn requirements(&self) -> Vec<Requirement> {
-        self.field("Requires-Dist:").iter().filter_map(|line| Requirement::parse(line)).collect()
+    fn requirements(&self) -> &[Requirement] {
+        self.requirements.get_or_init(|| {
+            self.field("Requires-Dist:").iter().filter_map(|it| Requirement::parse(it)).collect()
+        })
     }
 
     /// What it requires with no extra and that brings no GPU library, by name.
-    fn dependencies(&self) -> Vec<Requirement> {
-        let mut all = self.requirements();
+    fn dependencies(&self) -> Vec<&Requirement> {
+        let mut all = Vec::from_iter(self.requirements());
         all.retain(|it| !it.is_optional && Family::of_package(&it.name).is_none());
         all.sort_by(|a, b| a.name.cmp(&b.name));
         all
