@@ -8,6 +8,8 @@
 
 static THREAD_LOCAL struct {
   struct thread_row *row;
+  // Where errno is, which spares a call into libc.
+  int *error;
   // The API in which the thread is. What that calls of itself is not the program's doing.
   const struct api_table *inside;
   // A failure after which the thread has made no call yet.
@@ -44,11 +46,12 @@ static COLD void add_thread(void) {
   self.row = &record->threads.rows[syscall(SYS_gettid) % LENGTH(record->threads.rows)];
   self.row->pid = getpid();
   self.row->last_kernel[0] = 0;
+  self.error = &errno;
   __atomic_fetch_add(&record->threads.count, 1, __ATOMIC_RELAXED);
 }
 
-static void begin(const struct hook *hook) {
-  if (!self.row)
+static INLINE void begin(const struct hook *hook) {
+  if (SELDOM(!self.row))
     add_thread();
   if (SELDOM(self.last_failure) && hook->step > CONTEXT)
     memcpy(self.last_failure->next_call, hook->name, CALL_NAME), self.last_failure = NULL;
@@ -94,7 +97,7 @@ static COLD void note_recovery(const struct call *call) {
   }
 }
 
-static void note_launch(const struct call *call) {
+static INLINE void note_launch(const struct call *call) {
   struct device_row *device = call->library->api->device_of_launch(call);
   if (device)
     __atomic_fetch_add(&device->launches, 1, __ATOMIC_RELAXED);
@@ -148,7 +151,7 @@ static void note_success(struct call *call) {
     note_recovery(call);
   if (hook->step == LOAD || hook->step == FIND_KERNEL)
     note_handle(call);
-  if (USUALLY(hook->role == RUNS_KERNEL))
+  if (hook->role == RUNS_KERNEL)
     note_launch(call);
   else if (hook->role == AWAITS_KERNELS)
     note_wait(call);
@@ -238,26 +241,26 @@ static word call_through(word function, const word *a) {
                            a[12], a[13]);
 }
 
-word intercept(const struct wrapped *wrapped, word *arguments) {
+static __attribute__((noinline)) word watch_any(const struct wrapped *wrapped, word *arguments) {
   const struct hook *hook = wrapped->hook;
   const struct api_table *outer = self.inside;
-  if (SELDOM(outer == wrapped->library->api))
+  if (outer == wrapped->library->api)
     return call_through(wrapped->function, arguments);
   struct call call = {.hook = hook, .library = wrapped->library, .arguments = arguments};
   self.inside = call.library->api;
   // The result code is wanted even where the program does not ask for it.
   int32_t code = 0;
-  if (SELDOM(hook->error) && !argument(&call, hook->error))
+  if (hook->error && !argument(&call, hook->error))
     arguments[hook->error - 1] = (word)&code;
 
   // Looking a function up is no work on a device, and may rightly fail.
   bool is_work = hook->role != GIVES_FUNCTION;
-  if (USUALLY(is_work))
+  if (is_work)
     begin(hook);
   call.result = call_through(wrapped->function, arguments);
   int error = errno;
   // A link that fails still gives a program, for its log.
-  if (SELDOM(hook->error))
+  if (hook->error)
     call.code = call.result && hook->step != BUILD ? 0 : *(int32_t *)argument(&call, hook->error);
   else if (!hook->fails_with_null)
     call.code = call.result;
@@ -272,4 +275,26 @@ word intercept(const struct wrapped *wrapped, word *arguments) {
   self.inside = outer;
   errno = error;
   return call.result;
+}
+
+// Launches come by the million, so the usual one leaves out the steps that it cannot need.
+word intercept(const struct wrapped *wrapped, word *arguments) {
+  if (SELDOM(wrapped->hook->role != RUNS_KERNEL || self.inside || unrecovered[LAUNCH]))
+    return watch_any(wrapped, arguments);
+  self.inside = wrapped->library->api;
+  begin(wrapped->hook);
+  word result = call_through(wrapped->function, arguments);
+  // The driver has forked, and this is the child.
+  if (SELDOM(!self.row))
+    return result;
+  int error = *self.error;
+  struct call call = {wrapped->hook, wrapped->library, arguments, result, .code = result};
+  if (SELDOM(call.code))
+    note_failure(&call);
+  else
+    note_launch(&call);
+  self.row->since_ms = 0;
+  self.inside = NULL;
+  *self.error = error;
+  return result;
 }

@@ -15,8 +15,8 @@
 // A driver's launch sweeps the processor's caches, so every jump on the way to the next one costs.
 // What a launch seldom needs is kept off that way.
 #define SELDOM(condition) __builtin_expect(!!(condition), 0)
-#define USUALLY(condition) __builtin_expect(!!(condition), 1)
 #define COLD __attribute__((cold, noinline))
+#define INLINE inline __attribute__((always_inline))
 
 // Files and mappings go straight to the kernel: an I/O tracer may have replaced libc's functions,
 // and not have started yet.

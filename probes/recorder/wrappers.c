@@ -11,10 +11,13 @@ static size_t used;
 #define REGISTERS 6
 #define PARAMETERS word a, word b, word c, word d, word e, word f
 #define VALUES a, b, c, d, e, f
+#define STACK_ARGUMENTS __builtin_dwarf_cfa()
 #else
 #define REGISTERS 8
 #define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h
 #define VALUES a, b, c, d, e, f, g, h
+// Here Clang's __builtin_dwarf_cfa gives the frame pointer instead.
+#define STACK_ARGUMENTS __builtin_sponentry()
 #endif
 #define STACK_BYTES ((MOST_ARGUMENTS - REGISTERS) * sizeof(word))
 
@@ -22,7 +25,6 @@ static size_t used;
 // among those, so the kernel is asked before a word is taken from a further page.
 static COLD void take_readable(word *to, const word *stack) {
   static THREAD_LOCAL const word *readable;
-  memset(to, 0, STACK_BYTES);
   for (size_t i = 0; i < STACK_BYTES / sizeof(word); i++) {
     if ((word)(stack + i) % 4096 == 0 && stack + i != readable) {
       int error = errno;
@@ -37,18 +39,24 @@ static COLD void take_readable(word *to, const word *stack) {
   }
 }
 
-static __attribute__((noinline)) word enter(size_t slot, word *arguments, const word *stack) {
+// A wrapper jumps here, which spares a stack frame. Its slot comes as a float, since no watched
+// function has an argument in such a register.
+static __attribute__((noinline)) word enter(PARAMETERS, float slot) {
+  word arguments[MOST_ARGUMENTS] = {VALUES};
+  const word *stack = STACK_ARGUMENTS;
   if (SELDOM(-(word)stack % 4096 < STACK_BYTES))
     take_readable(arguments + REGISTERS, stack);
   else
     memcpy(arguments + REGISTERS, stack, STACK_BYTES);
-  return intercept(&pool[slot], arguments);
+  return intercept(&pool[(int)slot], arguments);
 }
 
+#ifndef TAIL_CALL
+#define TAIL_CALL __attribute__((musttail))
+#endif
 #define DEFINE(high, low)                                                                          \
-  static word wrapper_##high##low(PARAMETERS) {                                                    \
-    word arguments[MOST_ARGUMENTS] = {VALUES};                                                     \
-    return enter(0x##high##low, arguments, __builtin_dwarf_cfa());                                 \
+  static word wrapper_##high##low(PARAMETERS, float unused) {                                      \
+    TAIL_CALL return enter(VALUES, 0x##high##low);                                                 \
   }
 #define NAME(high, low) wrapper_##high##low,
 // clang-format off
@@ -64,7 +72,7 @@ static __attribute__((noinline)) word enter(size_t slot, word *arguments, const 
 
 // clang-format on
 ALL(DEFINE)
-static word (*const WRAPPERS[POOL_SIZE])(PARAMETERS) = {ALL(NAME)};
+static word (*const WRAPPERS[POOL_SIZE])(PARAMETERS, float) = {ALL(NAME)};
 
 static size_t used_so_far(void) {
   size_t count = __atomic_load_n(&used, __ATOMIC_ACQUIRE);

@@ -338,6 +338,19 @@ fn a_kernel_for_another_gpu_is_a_fault_unless_a_library_only_tries_its_list() {
 }
 
 #[test]
+fn a_call_keeps_its_arguments_result_and_errno_at_the_end_of_a_stack() {
+    needs(|| {
+        let shell = Shell::new();
+        build(&shell, "fibre", "-DDRIVER -shared -fPIC && mv fibre libcuda.so.1")?;
+        build(&shell, "fibre", "-O2 ./libcuda.so.1")?;
+        let run = shell.run(&["run", "--record", "--output", "why.json", "--", "./fibre"]);
+        assert_eq!(run.stdout, "96\n");
+        assert_eq!(saved(&shell)["recording"]["failures"][0]["count"], 16);
+        Some(())
+    });
+}
+
+#[test]
 fn the_program_runs_all_the_same_where_it_cannot_be_followed() {
     let shell = Shell::new();
     // It must not find an API that is not there, or a descriptor that it did not open.
@@ -394,7 +407,9 @@ fn the_recorders_source_compiles_without_a_warning() {
             rig("cuda")?.join("targets/x86_64-linux/include"),
         ];
         let [api, cuda] = includes.map(|it| it.display().to_string());
-        let options = format!("-Wall -Werror -fsyntax-only -isystem {api} -isystem {cuda}");
+        // Clang builds it, and GCC has no forced tail call before release 15.
+        let options =
+            format!("-Wall -Werror -fsyntax-only -DTAIL_CALL= -isystem {api} -isystem {cuda}");
         sh(&Shell::new(), &format!("cc {options} {ROOT}/probes/recorder/*.c"));
         Some(())
     });

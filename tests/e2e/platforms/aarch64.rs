@@ -23,6 +23,11 @@ fn doctor(shell: &Shell, arguments: &[&str]) -> Run {
     Run::of(shell.command("qemu-aarch64").arg(built("SYCL_DOCTOR_AARCH64")).args(arguments))
 }
 
+fn record(shell: &Shell, command: &str) -> Run {
+    let emulate = "recorder=$LD_PRELOAD; LD_PRELOAD= exec qemu-aarch64 -E LD_PRELOAD=$recorder";
+    doctor(shell, &["run", "--record", "--", "sh", "-c", &format!("{emulate} {command}")])
+}
+
 #[test]
 #[ignore = "scripts/test-platforms runs it"]
 fn pocl_runs_a_kernel_and_the_report_travels() {
@@ -69,8 +74,14 @@ fn the_recorder_sees_a_call_that_failed() {
     let headers = format!("-isystem{}/usr/include", rig("headers").unwrap().display());
     let loader = rig("pocl-aarch64").unwrap().join("usr/lib/aarch64-linux-gnu/libOpenCL.so.1");
     compile(&shell, COMPILER, "unchecked/opencl.c", "app", &[&headers, loader.to_str().unwrap()]);
-    let emulate =
-        "recorder=$LD_PRELOAD; LD_PRELOAD= exec qemu-aarch64 -E LD_PRELOAD=$recorder app group";
-    doctor(&shell, &["run", "--record", "--", "sh", "-c", emulate])
-        .expect(0, &["work-group-size-invalid", "the kernel is smooth"]);
+    record(&shell, "app group").expect(0, &["work-group-size-invalid", "the kernel is smooth"]);
+}
+
+#[test]
+#[ignore = "scripts/test-platforms runs it"]
+fn a_recorded_call_keeps_its_arguments_result_and_errno() {
+    let (shell, source) = (emulated(), "unchecked/fibre.c");
+    compile(&shell, COMPILER, source, "libcuda.so.1", &["-DDRIVER", "-shared", "-fPIC"]);
+    compile(&shell, COMPILER, source, "app", &["-O2", "./libcuda.so.1"]);
+    assert_eq!(record(&shell, "app").expect(0, &["cuLaunchKernel"]).stdout, "96\n");
 }
