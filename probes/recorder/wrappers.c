@@ -39,8 +39,8 @@ static COLD void take_readable(word *to, const word *stack) {
   }
 }
 
-// A wrapper jumps here, which spares a stack frame. Its slot comes as a float, since no watched
-// function has an argument in such a register.
+// A wrapper must jump here, not call: only then are the stack arguments those of the program.
+// Its slot comes as a float, since no watched function has an argument in such a register.
 static __attribute__((noinline)) word enter(PARAMETERS, float slot) {
   word arguments[MOST_ARGUMENTS] = {VALUES};
   const word *stack = STACK_ARGUMENTS;
@@ -51,6 +51,7 @@ static __attribute__((noinline)) word enter(PARAMETERS, float slot) {
   return intercept(&pool[(int)slot], arguments);
 }
 
+// Defined from outside only to check the source with a compiler that lacks it.
 #ifndef TAIL_CALL
 #define TAIL_CALL __attribute__((musttail))
 #endif
